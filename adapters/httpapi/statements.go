@@ -12,6 +12,9 @@ import (
 	"github.com/orderfold/orderfold/internal/statement"
 )
 
+// maxStatementOrders can be folded well within readTimeout.
+const maxStatementOrders = 50_000
+
 type statementInput struct {
 	SID    string `query:"sid" required:"true" doc:"The station."`
 	From   string `query:"from" required:"true" example:"2026-03-01" doc:"The first day in the server's zone, or the first instant."`
@@ -36,7 +39,9 @@ func (s *server) addStatementRoutes() {
 }
 
 func (s *server) getStatement(ctx context.Context, in *statementInput) (*statementOutput, error) {
-	drawn, err := statement.Draw(ctx, s.DB, statement.Request{SID: in.SID, From: in.From, To: in.To, AsOf: in.AsOf, Zone: s.Zone})
+	drawn, err := statement.Draw(ctx, s.DB, statement.Request{
+		SID: in.SID, From: in.From, To: in.To, AsOf: in.AsOf, Zone: s.Zone, MaxOrders: maxStatementOrders,
+	})
 	if errors.Is(err, statement.ErrBadRequest) {
 		return nil, huma.Error422UnprocessableEntity(err.Error())
 	} else if err != nil {

@@ -16,6 +16,10 @@ func (r *rig) benchLists(db *database) {
 	payment := value[string](db, `SELECT max(pay_order_no) FROM orderfold.payments`)
 	orderNo := value[string](db, `SELECT min(order_no) FROM orderfold.purchase_orders`)
 	station := value[string](db, `SELECT min(sid) FROM orderfold.purchase_orders`)
+	// The first station has a quarter of all orders, which is past the limit of the statement's route.
+	const largestAllowed = `FROM orderfold.purchase_orders GROUP BY sid HAVING count(*) <= 50000 ORDER BY count(*) DESC, sid LIMIT 1`
+	billed := value[string](db, `SELECT sid `+largestAllowed)
+	series{value[float64](db, `SELECT count(*)::float `+largestAllowed)}.print("Orders of the station "+billed, "%.0f")
 	for _, target := range []string{
 		"/v1/orders", "/v1/orders?status=stock_exception", "/v1/orders?sid=" + station, "/v1/orders?status=awaiting_approval&sid=" + station,
 		"/v1/orders?ref=" + payment, "/v1/search?number=" + payment, "/v1/held", "/v1/orders/" + orderNo + "/history",
@@ -23,7 +27,7 @@ func (r *rig) benchLists(db *database) {
 		"/v1/warnings", "/v1/warnings?below=true", "/v1/feed",
 		"/v1/events", "/v1/events?sid=" + station, "/v1/events?routingKey=self_pickup", "/v1/events?routingKey=none", "/v1/events?brokerId=none",
 		"/v1/flash-activities", "/v1/catalog-breaches", "/v1/channel-orders", "/v1/batches",
-		"/v1/statements?from=2026-03-01&to=2026-03-31&sid=" + station, "/v1/status", "/v1/status/activity", "/metrics",
+		"/v1/statements?from=2026-03-01&to=2026-03-31&sid=" + billed, "/v1/status", "/v1/status/activity", "/metrics",
 	} {
 		times := r.interleave(func() float64 {
 			return milliseconds(func() { r.refusals = errors.Join(r.refusals, fetch(http.DefaultClient, server.url+target)) })

@@ -36,6 +36,8 @@ type Request struct {
 	AsOf string
 	// Zone is that of the dates, and of times that state none.
 	Zone *time.Location
+	// MaxOrders, unless 0, refuses a larger station at once. It is for callers who cannot wait long.
+	MaxOrders int
 }
 
 // A Statement is a station's account for a period. Amounts are positive in the station's favor.
@@ -78,6 +80,9 @@ func Draw(ctx context.Context, db *pgxpool.Pool, request Request) (*Statement, e
 	orderNos, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if err != nil {
 		return nil, fmt.Errorf("list the station's orders: %w", err)
+	}
+	if request.MaxOrders > 0 && len(orderNos) > request.MaxOrders {
+		return nil, fmt.Errorf("%w: it would fold %d orders, and the limit here is %d; orderfold statement has none", ErrBadRequest, len(orderNos), request.MaxOrders)
 	}
 	for chunk := range slices.Chunk(orderNos, ordersAtOnce) {
 		if err := s.addOrders(ctx, db, chunk); err != nil {

@@ -174,6 +174,19 @@ func TestRequestsThatHaveNoLastingAnswerAreRefused(t *testing.T) {
 	}
 }
 
+func TestAStationPastTheCallersLimitIsRefused(t *testing.T) {
+	t.Parallel()
+	l := ledgertest.New(t)
+	l.Send(ledgertest.Create("PO1"), ledgertest.Create("PO2"))
+	request := march
+	request.MaxOrders = 2
+	draw(t, l, request)
+	l.Send(ledgertest.Create("PO3"))
+	if _, err := statement.Draw(t.Context(), l.Store.Pool(), request); !errors.Is(err, statement.ErrBadRequest) || !strings.Contains(err.Error(), "3 orders") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAFinishedOrdersEntriesAddUpToWhatItsTableSays(t *testing.T) {
 	t.Parallel()
 	l := ledgertest.New(t)
