@@ -17,8 +17,9 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// DefaultPrefetch lets a few busy queues fill the writer's batches. A larger one costs memory and gains little.
-const DefaultPrefetch = 1000
+// DefaultPrefetch lets two busy queues fill one of the writer's batches while another commits. A larger
+// one costs memory and gains nothing.
+const DefaultPrefetch = 2000
 
 const (
 	defaultDrainTimeout = 20 * time.Second

@@ -8,7 +8,7 @@ import (
 
 type brokerFlags struct {
 	AMQPURL  string `name:"amqp-url" placeholder:"URL" help:"RabbitMQ's URL. Without it, messages come only over HTTP."`
-	Prefetch int    `default:"1000" help:"The most uncommitted messages to take from each queue."`
+	Prefetch int    `default:"2000" help:"The most uncommitted messages to take from each queue."`
 }
 
 func (s *service) joinBroker(context.Context) (err error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/orderfold/orderfold/adapters/rabbitmq"
 	"github.com/orderfold/orderfold/internal/simulate"
 )
 
@@ -43,7 +44,7 @@ func (r *rig) benchShapes() {
 
 // benchLargestBodies fills one queue past its prefetch count with bodies of the largest size.
 func (r *rig) benchLargestBodies() {
-	w, padded := r.workload(simulate.Options{Messages: 3000}), 0
+	w, padded := r.workload(simulate.Options{Messages: 3 * rabbitmq.DefaultPrefetch}), 0
 	for i, m := range w.messages {
 		if m.Destination == "ordercenter_notify" {
 			w.messages[i].Body, padded = slices.Concat(m.Body, bytes.Repeat([]byte(" "), 1<<20-len(m.Body))), padded+1

@@ -33,6 +33,6 @@ func follow(struct{}) {
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
 	metrics.Read(samples)
 	live := int64(samples[0].Value.Uint64() + samples[1].Value.Uint64())
-	debug.SetMemoryLimit(max(budget, 2*live+overhead))
+	debug.SetMemoryLimit(max(budget, live*3/2+overhead))
 	runtime.AddCleanup(new(*byte), follow, struct{}{})
 }

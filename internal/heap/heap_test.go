@@ -17,7 +17,7 @@ func TestTheLimitFollowsWhatIsLive(t *testing.T) {
 		return debug.SetMemoryLimit(-1)
 	}
 	bodies := make([]byte, budget)
-	testenv.Eventually(t, "the limit to rise", func() bool { return limit() > 2*budget })
+	testenv.Eventually(t, "the limit to rise", func() bool { return limit() > budget*3/2 })
 	runtime.KeepAlive(bodies)
 	testenv.Eventually(t, "the limit to fall", func() bool { return limit() == budget })
 }

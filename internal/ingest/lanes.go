@@ -13,10 +13,13 @@ const minSplit = 200
 type lane struct {
 	items   []Item
 	results []Result
+	err     error
+	// ended is closed once results and err are final.
+	ended chan struct{}
 }
 
 // split shares a group out, and says where each item went.
-func split(items []Item) (lanes [eventstore.Lanes]lane, laneOf []int) {
+func split(items []Item) (lanes [eventstore.Lanes]lane, laneOf []int, whole bool) {
 	laneOf = make([]int, len(items))
 	divisible := len(items) >= minSplit
 	for i := 0; divisible && i < len(items); i++ {
@@ -25,7 +28,7 @@ func split(items []Item) (lanes [eventstore.Lanes]lane, laneOf []int) {
 	if !divisible {
 		clear(laneOf)
 		lanes[0].items = items
-		return lanes, laneOf
+		return lanes, laneOf, true
 	}
 	for i := range lanes {
 		lanes[i].items = make([]Item, 0, len(items)/len(lanes)+minSplit/2)
@@ -33,7 +36,7 @@ func split(items []Item) (lanes [eventstore.Lanes]lane, laneOf []int) {
 	for i, n := range laneOf {
 		lanes[n].items = append(lanes[n].items, items[i])
 	}
-	return lanes, laneOf
+	return lanes, laneOf, false
 }
 
 // soleLane fails for a message that may reach streams of several lanes.

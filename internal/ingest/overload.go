@@ -54,19 +54,20 @@ func (w *Writer) Offer(ctx context.Context, items ...Item) ([]Result, error) {
 	return results, err
 }
 
-// watch times one group's commit. Call failed after each attempt that fails, and done at the end.
-func (w *Writer) watch() (failed, done func()) {
-	began, spell := time.Now(), w.spell.Load()
+// watch times the oldest group that is under way. Call done once it has ended.
+func (w *Writer) watch() (done func()) {
+	spell := w.spell.Load()
 	stalled := time.AfterFunc(stalledAfter, spell.end)
-	failed = func() {
-		if time.Since(began) > failingAfter {
-			spell.end()
-		}
-	}
-	done = func() {
+	return func() {
 		if !stalled.Stop() || spell.ctx.Err() != nil {
 			w.spell.Store(newSpell())
 		}
 	}
-	return failed, done
+}
+
+// failedSince is told of each failed attempt at a commit, and when the first one began.
+func (w *Writer) failedSince(began time.Time) {
+	if time.Since(began) > failingAfter {
+		w.spell.Load().end()
+	}
 }

@@ -7,10 +7,7 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
-	"time"
 
-	"github.com/cenkalti/backoff/v5"
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/orderfold/orderfold/eventstore"
@@ -149,79 +146,54 @@ func (w *Writer) Close() {
 func (w *Writer) Run(ctx context.Context) error {
 	defer context.AfterFunc(ctx, w.Close)()
 	var failure error
-	var group []submission
 	for first := range w.queue {
-		group = w.gather(append(group[:0], first))
-		var results []Result
-		if failure == nil {
-			if results, failure = w.commit(ctx, group); failure != nil {
+		if failure != nil {
+			w.answer(w.gather(first), nil, failure)
+			continue
+		}
+		for current := w.start(ctx, w.gather(first), nil); current != nil; {
+			var next *round
+			watched := w.watch()
+			// Under a backlog, the lane that ends first goes on, and does not wait for the other.
+			if <-current.laneEnded; failure == nil && len(w.queue) >= minSplit {
+				next = w.start(ctx, w.gather(<-w.queue), current)
+			}
+			results, err := current.wait()
+			watched()
+			if failure != nil {
+				results = nil
+			} else if failure = err; failure != nil {
 				w.Close()
 			}
+			w.answer(current.group, results, failure)
+			current = next
 		}
-		var weight int64
-		for i := range group {
-			if weight += group[i].weight; i < len(results) {
-				group[i].done(results[i], nil)
-			} else {
-				group[i].done(Result{}, errors.Join(ErrStopped, failure))
-			}
-		}
-		for _, notify := range w.afterCommit {
-			notify()
-		}
-		clear(group)
-		w.room.Release(weight)
 	}
 	return failure
 }
 
 // gather adds what is already queued.
-func (w *Writer) gather(group []submission) []submission {
-	for size := len(group[0].item.Body); len(group) < maxBatchItems && size < maxBatchBytes && len(w.queue) > 0; {
+func (w *Writer) gather(first submission) []submission {
+	group := append(make([]submission, 0, min(1+len(w.queue), maxBatchItems)), first)
+	for size := len(first.item.Body); len(group) < maxBatchItems && size < maxBatchBytes && len(w.queue) > 0; {
 		next := <-w.queue
 		group, size = append(group, next), size+len(next.item.Body)
 	}
 	return group
 }
 
-// commit gives the results of all the items or, with an error, of some leading ones.
-func (w *Writer) commit(ctx context.Context, group []submission) ([]Result, error) {
-	items := make([]Item, len(group))
+// answer gives the leading senders their results, and the rest the failure.
+func (w *Writer) answer(group []submission, results []Result, failure error) {
+	var weight int64
 	for i := range group {
-		items[i] = group[i].item
-	}
-	observed := w.options.Observer.Committing(items)
-	failed, done := w.watch()
-	lanes, laneOf := split(items)
-	var others errgroup.Group
-	for i := 1; i < len(lanes); i++ {
-		others.Go(func() error { return w.commitLane(ctx, &lanes[i], failed) })
-	}
-	err := cmp.Or(w.commitLane(ctx, &lanes[0], failed), others.Wait())
-	done()
-	results := join(lanes, laneOf)
-	observed(results)
-	return results, err
-}
-
-// commitLane retries for as long as it takes. Retrying after a lost answer is safe: what was committed
-// comes back as duplicates.
-func (w *Writer) commitLane(ctx context.Context, l *lane, failed func()) error {
-	if len(l.items) == 0 {
-		return nil
-	}
-	pauses := &backoff.ExponentialBackOff{InitialInterval: 50 * time.Millisecond, Multiplier: 2, RandomizationFactor: 0.3, MaxInterval: 2 * time.Second}
-	_, err := backoff.Retry(ctx, func() (struct{}, error) {
-		committed, err := w.ledger.Commit(ctx, l.items[len(l.results):])
-		l.results = append(l.results, committed...)
-		if errors.Is(err, eventstore.ErrOlderRules) || errors.Is(err, eventstore.ErrNewerSchema) {
-			err = backoff.Permanent(err)
+		if weight += group[i].weight; i < len(results) {
+			group[i].done(results[i], nil)
+		} else {
+			group[i].done(Result{}, errors.Join(ErrStopped, failure))
 		}
-		return struct{}{}, err
-	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0), backoff.WithNotify(func(err error, pause time.Duration) {
-		failed()
-		w.options.Observer.Retrying()
-		w.options.Log.Warn("could not commit; the messages wait", "messages", len(l.items)-len(l.results), "retryIn", pause.Round(time.Millisecond), "error", err)
-	}))
-	return err
+	}
+	for _, notify := range w.afterCommit {
+		notify()
+	}
+	w.room.Release(weight)
 }

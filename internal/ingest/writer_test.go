@@ -91,6 +91,53 @@ func TestLanesDoNotWaitForEachOther(t *testing.T) {
 	}
 }
 
+// inLane makes an order number of the given lane.
+func inLane(lane int, prefix string) string {
+	for eventstore.LaneOf(prefix) != lane {
+		prefix += "x"
+	}
+	return prefix
+}
+
+func TestALaneGoesOnToTheNextBatchButNoMessageIsAnsweredOrStoredOutOfTurn(t *testing.T) {
+	t.Parallel()
+	l := lt.New(t)
+	const fullBatch, more = 2000, 300
+	blocked := inLane(0, "blocked")
+	messages := []ingest.Message{lt.Create(blocked)}
+	for i := range fullBatch + more {
+		messages = append(messages, lt.Create(inLane(1, fmt.Sprint("PO", i))))
+	}
+	writer := ingest.NewWriter(l.Store, ingest.WriterOptions{Decoder: l.Decoder, Log: l.Log})
+	var answered atomic.Int64
+	for i, m := range append(messages, lt.Pay(blocked, "P1", "30")) {
+		err := writer.Enqueue(t.Context(), m, func(_ ingest.Result, err error) {
+			if turn := answered.Add(1) - 1; turn != int64(i) || err != nil {
+				t.Errorf("answer %d went to message %d, with %v", turn, i, err)
+			}
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	writer.Close()
+	ended := make(chan error, 1)
+	err := l.Store.Transact(t.Context(), []eventstore.Stream{{Kind: "order", ID: blocked}}, func(*eventstore.Tx) error {
+		go func() { ended <- writer.Run(t.Context()) }()
+		testenv.Eventually(t, "the free lane to commit both batches", func() bool {
+			return l.Rows(`SELECT count(*) FROM orderfold.purchase_orders`) == fmt.Sprint(fullBatch+more)
+		})
+		if n := answered.Load(); n > 0 {
+			t.Errorf("%d were answered ahead of the first", n)
+		}
+		return nil
+	})
+	if err := errors.Join(err, <-ended); err != nil {
+		t.Fatal(err)
+	}
+	l.Want(`SELECT version, outcome FROM orderfold.event_log WHERE type = 'payment_reported'`, "2|applied")
+}
+
 // warningCounter counts the records that a logger is given.
 type warningCounter struct {
 	slog.Handler
@@ -126,6 +173,28 @@ func TestMessagesWaitOutAnOutage(t *testing.T) {
 	proxy.SetDown(false)
 	if r := <-answers; r.Outcome != domain.Applied {
 		t.Errorf("got %+v", r)
+	}
+}
+
+func TestAWriterThatStopsUnderABacklogAnswersEveryMessageOnce(t *testing.T) {
+	t.Parallel()
+	l := lt.New(t)
+	l.Exec(`UPDATE orderfold.rules SET version = $1`, domain.RulesVersion+1)
+	writer := ingest.NewWriter(l.Store, ingest.WriterOptions{Decoder: l.Decoder, Log: l.Log})
+	const backlog = 4090
+	refused := 0
+	for i := range backlog {
+		err := writer.Enqueue(t.Context(), lt.Create(fmt.Sprint("PO", i)), func(_ ingest.Result, err error) {
+			if errors.Is(err, ingest.ErrStopped) && errors.Is(err, eventstore.ErrOlderRules) {
+				refused++
+			}
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := writer.Run(t.Context()); !errors.Is(err, eventstore.ErrOlderRules) || refused != backlog {
+		t.Errorf("got %v, with %d refused", err, refused)
 	}
 }
 
