@@ -33,7 +33,9 @@ func (s *server) addStatementRoutes() {
 	answer.Content["text/csv"] = &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString}}
 	route(s, scopeRead, huma.Operation{
 		OperationID: "get-statement", Method: http.MethodGet, Path: "/v1/statements", Tags: []string{"Statements"},
-		Summary: "Get a station's statement", Description: "With the same asOf it has the same bytes, whatever has been stored since.",
+		Summary: "Get a station's statement",
+		Description: "With the same asOf it has the same bytes, whatever has been stored since. " +
+			"Once a station has more than 50,000 orders, only the command draws its statements.",
 		Responses: map[string]*huma.Response{"200": answer},
 	}, s.getStatement)
 }

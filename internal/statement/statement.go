@@ -76,13 +76,13 @@ func Draw(ctx context.Context, db *pgxpool.Pool, request Request) (*Statement, e
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadRequest, err)
 	}
+	if err := checkSize(ctx, db, s.SID, request.MaxOrders); err != nil {
+		return nil, err
+	}
 	rows, _ := db.Query(ctx, candidates, s.SID)
 	orderNos, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if err != nil {
 		return nil, fmt.Errorf("list the station's orders: %w", err)
-	}
-	if request.MaxOrders > 0 && len(orderNos) > request.MaxOrders {
-		return nil, fmt.Errorf("%w: it would fold %d orders, and the limit here is %d; orderfold statement has none", ErrBadRequest, len(orderNos), request.MaxOrders)
 	}
 	for chunk := range slices.Chunk(orderNos, ordersAtOnce) {
 		if err := s.addOrders(ctx, db, chunk); err != nil {
@@ -90,6 +90,20 @@ func Draw(ctx context.Context, db *pgxpool.Pool, request Request) (*Statement, e
 		}
 	}
 	return s, s.sum()
+}
+
+func checkSize(ctx context.Context, db *pgxpool.Pool, sid string, maxOrders int) error {
+	if maxOrders == 0 {
+		return nil
+	}
+	var orders int
+	if err := db.QueryRow(ctx, `SELECT count(*) FROM orderfold.purchase_orders WHERE sid = $1`, sid).Scan(&orders); err != nil {
+		return fmt.Errorf("count the station's orders: %w", err)
+	}
+	if orders > maxOrders {
+		return fmt.Errorf("%w: the station has %d orders, and the limit here is %d; use orderfold statement", ErrBadRequest, orders, maxOrders)
+	}
+	return nil
 }
 
 func (r Request) blank(now time.Time) (s *Statement, err error) {

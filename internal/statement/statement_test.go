@@ -178,6 +178,8 @@ func TestAStationPastTheCallersLimitIsRefused(t *testing.T) {
 	t.Parallel()
 	l := ledgertest.New(t)
 	l.Send(ledgertest.Create("PO1"), ledgertest.Create("PO2"))
+	l.Exec(`INSERT INTO orderfold.event_log (stream, kind, version, part, schema_version, type, data, received_at, outcome, destination, routing_key, door, mode, settings)
+		VALUES ('of another station', 'order', 1, 0, 1, 'event_voided', '{}', '2999-01-01', 'applied', '', '', 'operator', 'live', '')`)
 	request := march
 	request.MaxOrders = 2
 	draw(t, l, request)
