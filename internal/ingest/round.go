@@ -81,7 +81,8 @@ func (r *round) wait() (results []Result, err error) {
 // commitLane retries for as long as it takes. Retrying after a lost answer is safe: what was committed
 // comes back as duplicates.
 func (w *Writer) commitLane(ctx context.Context, l *lane) error {
-	began := time.Now()
+	failed, done := w.progress.watch()
+	defer done()
 	pauses := &backoff.ExponentialBackOff{InitialInterval: 50 * time.Millisecond, Multiplier: 2, RandomizationFactor: 0.3, MaxInterval: 2 * time.Second}
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		committed, err := w.ledger.Commit(ctx, l.items[len(l.results):])
@@ -91,7 +92,7 @@ func (w *Writer) commitLane(ctx context.Context, l *lane) error {
 		}
 		return struct{}{}, err
 	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0), backoff.WithNotify(func(err error, pause time.Duration) {
-		w.failedSince(began)
+		failed()
 		w.options.Observer.Retrying()
 		w.options.Log.Warn("could not commit; the messages wait", "messages", len(l.items)-len(l.results), "retryIn", pause.Round(time.Millisecond), "error", err)
 	}))

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
-	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
@@ -43,7 +42,7 @@ type Writer struct {
 	room        *semaphore.Weighted
 	queue       chan submission
 	afterCommit []func()
-	spell       atomic.Pointer[spell]
+	progress    *progress
 
 	// mu keeps the queue from being closed during a send.
 	mu      sync.RWMutex
@@ -61,12 +60,10 @@ func NewWriter(store *eventstore.Store, options WriterOptions) *Writer {
 	if options.Observer == nil {
 		options.Observer = noObserver{}
 	}
-	w := &Writer{
-		ledger: NewLedger(store, options.Log), options: options,
+	return &Writer{
+		ledger: NewLedger(store, options.Log), options: options, progress: newProgress(),
 		room: semaphore.NewWeighted(queueBytes), queue: make(chan submission, queueBytes/minWeight),
 	}
-	w.spell.Store(newSpell())
-	return w
 }
 
 // AfterCommit has notify called after each group of messages. It must not block. Call it before Run.
@@ -153,13 +150,11 @@ func (w *Writer) Run(ctx context.Context) error {
 		}
 		for current := w.start(ctx, w.gather(first), nil); current != nil; {
 			var next *round
-			watched := w.watch()
 			// Under a backlog, the lane that ends first goes on, and does not wait for the other.
 			if <-current.laneEnded; failure == nil && len(w.queue) >= minSplit {
 				next = w.start(ctx, w.gather(<-w.queue), current)
 			}
 			results, err := current.wait()
-			watched()
 			if failure != nil {
 				results = nil
 			} else if failure = err; failure != nil {

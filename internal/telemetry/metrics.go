@@ -48,7 +48,7 @@ func newMetrics(options Options) *metrics {
 			Name: "orderfold_messages_total", Help: "Messages committed, by their outcome on arrival.",
 		}, []string{"destination", "type", "outcome"}),
 		commitSeconds: with.NewHistogram(prometheus.HistogramOpts{
-			Name: "orderfold_commit_duration_seconds", Help: "Time to commit a batch, retries included.", Buckets: seconds,
+			Name: "orderfold_commit_duration_seconds", Help: "Time to commit a batch, with retries and any wait for the one before.", Buckets: seconds,
 		}),
 		batchSize: with.NewHistogram(prometheus.HistogramOpts{
 			Name: "orderfold_commit_batch_size", Help: "Messages in a batch.", Buckets: []float64{1, 2, 5, 10, 25, 50, 100, 250, 500, 1000, 2000},
