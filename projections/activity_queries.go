@@ -74,7 +74,7 @@ func ListActivities(ctx context.Context, db eventstore.Querier, filter ActivityF
 	if filter.Oversold {
 		clause.And("i.oversold")
 	}
-	rows, _ := db.Query(ctx, fmt.Sprintf(`%s%s ORDER BY activity_id LIMIT %d`, selectActivities, &clause, request.Fetch()), clause.Args...)
+	rows, _ := db.Query(ctx, fmt.Sprintf(`%s%s ORDER BY activity_id LIMIT %d`, selectActivities, &clause, request.Fetch()), clause.QueryArgs()...)
 	found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[FlashActivity])
 	if err != nil {
 		return page.Page[FlashActivity]{}, fmt.Errorf("list flash sales: %w", err)

@@ -78,7 +78,7 @@ func ListBatches(ctx context.Context, db eventstore.Querier, filter BatchFilter,
 		clause.And("dead_items + refused > 0")
 	}
 	rows, _ := db.Query(ctx, fmt.Sprintf(`SELECT batch_no, item_count, dead_items, refused FROM orderfold.batches%s ORDER BY batch_no LIMIT %d`,
-		&clause, request.Fetch()), clause.Args...)
+		&clause, request.Fetch()), clause.QueryArgs()...)
 	found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Batch])
 	if err != nil {
 		return page.Page[Batch]{}, fmt.Errorf("list batches: %w", err)
@@ -105,7 +105,7 @@ func ListBatchResults(ctx context.Context, db eventstore.Querier, batchNo string
 	clause.And("batch_no = ? AND item_no > ?::bigint", batchNo, after)
 	clause.Equal("outcome", string(outcome))
 	rows, _ := db.Query(ctx, fmt.Sprintf(`SELECT item_no, action, order_no, outcome, coalesce(reason, '') FROM orderfold.batch_items%s ORDER BY item_no LIMIT %d`,
-		&clause, request.Fetch()), clause.Args...)
+		&clause, request.Fetch()), clause.QueryArgs()...)
 	found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[BatchResult])
 	if err != nil {
 		return page.Page[BatchResult]{}, fmt.Errorf("list a batch's items: %w", err)

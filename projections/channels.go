@@ -69,7 +69,7 @@ func ListChannelOrders(ctx context.Context, db eventstore.Querier, filter Channe
 		clause.And("held + refused > 0")
 	}
 	rows, _ := db.Query(ctx, fmt.Sprintf(`SELECT channel, channel_order_no, order_no, status, status_time, cancelled, held, held_since, refused
-		FROM orderfold.channel_orders%s ORDER BY channel, channel_order_no LIMIT %d`, &clause, request.Fetch()), clause.Args...)
+		FROM orderfold.channel_orders%s ORDER BY channel, channel_order_no LIMIT %d`, &clause, request.Fetch()), clause.QueryArgs()...)
 	found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[ChannelOrder])
 	if err != nil {
 		return page.Page[ChannelOrder]{}, fmt.Errorf("list channel orders: %w", err)

@@ -48,7 +48,7 @@ func ListOrderNos(ctx context.Context, db eventstore.Querier, filter OrderFilter
 		}
 		clause.And("order_no IN (" + strings.Join(lookups, " UNION ALL ") + ")")
 	}
-	rows, _ := db.Query(ctx, fmt.Sprintf(`SELECT order_no FROM orderfold.purchase_orders%s ORDER BY order_no LIMIT %d`, &clause, request.Fetch()), clause.Args...)
+	rows, _ := db.Query(ctx, fmt.Sprintf(`SELECT order_no FROM orderfold.purchase_orders%s ORDER BY order_no LIMIT %d`, &clause, request.Fetch()), clause.QueryArgs()...)
 	orderNos, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if err != nil {
 		return page.Page[string]{}, fmt.Errorf("list orders: %w", err)
@@ -77,7 +77,7 @@ func ListWarnings(ctx context.Context, db eventstore.Querier, filter WarningFilt
 		clause.And("warning_num < 0")
 	}
 	rows, _ := db.Query(ctx, fmt.Sprintf(`SELECT %s FROM orderfold.inventory_warnings w%s ORDER BY sid, inv_id LIMIT %d`,
-		warningColumns, &clause, request.Fetch()), clause.Args...)
+		warningColumns, &clause, request.Fetch()), clause.QueryArgs()...)
 	warnings, err := pgx.CollectRows(rows, pgx.RowToStructByPos[StockWarning])
 	if err != nil {
 		return page.Page[StockWarning]{}, fmt.Errorf("list warnings: %w", err)

@@ -12,7 +12,7 @@ import (
 	"github.com/orderfold/orderfold/internal/statement"
 )
 
-// maxStatementOrders can be folded well within readTimeout.
+// maxStatementOrders is about as many as can be read from a cold disk within readTimeout.
 const maxStatementOrders = 50_000
 
 type statementInput struct {

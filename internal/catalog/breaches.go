@@ -86,7 +86,7 @@ func readOrders(ctx context.Context, db eventstore.Querier, filter Filter, from 
 	clause.Equal("o.order_no", filter.OrderNo)
 	rows, _ := db.Query(ctx, fmt.Sprintf(`SELECT l.order_no, l.line_code, o.sid, o.status, coalesce(o.activity_id, ''), o.occurred_at, l.inv_id, l.qty, (l.price * 100)::bigint
 		FROM orderfold.purchase_orders o JOIN orderfold.purchase_order_lines l ON l.order_no = o.order_no%s
-		ORDER BY l.order_no, l.line_code LIMIT %d`, &clause, chunkLines), clause.Args...)
+		ORDER BY l.order_no, l.line_code LIMIT %d`, &clause, chunkLines), clause.QueryArgs()...)
 	lines, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (l BreachingLine, err error) {
 		err = row.Scan(&l.OrderNo, &l.LineCode, &l.SID, &l.Status, &l.ActivityID, &l.PlacedAt, &l.InvID, &l.Qty, (*int64)(&l.Price))
 		return l, err

@@ -104,7 +104,7 @@ func (c *Corrector) appendMatches(ctx context.Context, tasks []task, signature d
 		clause.And("stream IN (SELECT order_no FROM orderfold.purchase_orders WHERE sid = ?)", filter.SID)
 	}
 	filter.Limit(&clause, "received_at", "received_at")
-	rows, _ := c.db.Query(ctx, fmt.Sprintf(`SELECT stream, version FROM orderfold.streams%s ORDER BY stream`, &clause), clause.Args...)
+	rows, _ := c.db.Query(ctx, fmt.Sprintf(`SELECT stream, version FROM orderfold.streams%s ORDER BY stream`, &clause), clause.QueryArgs()...)
 	return pgx.AppendRows(tasks, rows, func(row pgx.CollectableRow) (task, error) {
 		var orderNo string
 		var version int

@@ -101,7 +101,7 @@ func (c *Corrector) VoidAll(ctx context.Context, request operator.Request, filte
 	clause.Equal("e.stream", filter.OrderNo)
 	filter.Limit(&clause, "e.received_at", "e.received_at")
 	rows, _ := c.db.Query(ctx, fmt.Sprintf(`SELECT e.stream, e.version, s.version FROM orderfold.event_log e
-		JOIN orderfold.streams s ON s.stream = e.stream AND s.kind = e.kind%s ORDER BY 1, 2 LIMIT %d`, &clause, limit+1), clause.Args...)
+		JOIN orderfold.streams s ON s.stream = e.stream AND s.kind = e.kind%s ORDER BY 1, 2 LIMIT %d`, &clause, limit+1), clause.QueryArgs()...)
 	tasks, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (task, error) {
 		var orderNo string
 		var version, newest int

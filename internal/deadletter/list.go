@@ -98,7 +98,7 @@ func List(ctx context.Context, db eventstore.Querier, filter Filter, request pag
 	}
 	clause := filter.clause(after)
 	rows, _ := db.Query(ctx, fmt.Sprintf(`SELECT %s, substr(body, 1, %d) FROM orderfold.dead_letters%s ORDER BY id LIMIT %d`,
-		letterColumns, previewBytes, clause, request.Fetch()), clause.Args...)
+		letterColumns, previewBytes, clause, request.Fetch()), clause.QueryArgs()...)
 	letters, err := pgx.CollectRows(rows, scanLetter)
 	if err != nil {
 		return page.Page[Letter]{}, fmt.Errorf("list dead letters: %w", err)

@@ -43,7 +43,7 @@ func Select(ctx context.Context, db eventstore.Querier, s Selection) (letters []
 		clause, s.Limit = new(where.Clause), len(s.IDs)
 		clause.And("id = ANY(?)", s.IDs)
 	}
-	rows, _ := db.Query(ctx, fmt.Sprintf(`SELECT id, length(body) FROM orderfold.dead_letters%s ORDER BY id LIMIT %d`, clause, s.Limit+1), clause.Args...)
+	rows, _ := db.Query(ctx, fmt.Sprintf(`SELECT id, length(body) FROM orderfold.dead_letters%s ORDER BY id LIMIT %d`, clause, s.Limit+1), clause.QueryArgs()...)
 	if letters, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Selected]); err != nil {
 		return nil, nil, fmt.Errorf("find dead letters: %w", err)
 	}

@@ -66,22 +66,19 @@ func (r *Reader) Anomalies(ctx context.Context, filter AnomalyFilter, request pa
 		return page.Page[OrderAnomaly]{}, err
 	}
 	var found []OrderAnomaly
-	var batch pgx.Batch
 	for _, s := range r.anomalySources(time.Now()) {
 		if filter.Kind != "" && s.kind != "" && s.kind != filter.Kind {
 			continue
 		}
 		query := s.query(filter, after, request.Fetch())
-		batch.Queue(query, s.clause.Args...).Query(func(rows pgx.Rows) error {
-			found, err = pgx.AppendRows(found, rows, func(row pgx.CollectableRow) (a OrderAnomaly, err error) {
-				err = row.Scan(&a.OrderNo, &a.Kind, (*int64)(&a.Amount))
-				return a, err
-			})
-			return err
+		rows, _ := r.db.Query(ctx, query, s.clause.QueryArgs()...)
+		found, err = pgx.AppendRows(found, rows, func(row pgx.CollectableRow) (a OrderAnomaly, err error) {
+			err = row.Scan(&a.OrderNo, &a.Kind, (*int64)(&a.Amount))
+			return a, err
 		})
-	}
-	if err := r.db.SendBatch(ctx, &batch).Close(); err != nil {
-		return page.Page[OrderAnomaly]{}, fmt.Errorf("list anomalies: %w", err)
+		if err != nil {
+			return page.Page[OrderAnomaly]{}, fmt.Errorf("list anomalies: %w", err)
+		}
 	}
 	slices.SortFunc(found, func(a, b OrderAnomaly) int {
 		return cmp.Or(strings.Compare(a.OrderNo, b.OrderNo), cmp.Compare(a.Kind, b.Kind))
@@ -110,24 +107,21 @@ func (s *anomalySource) query(filter AnomalyFilter, after []string, limit int) s
 // CountAnomalies counts the open anomalies of each kind that has any.
 func (r *Reader) CountAnomalies(ctx context.Context) (map[domain.AnomalyKind]int64, error) {
 	counts := map[domain.AnomalyKind]int64{}
-	var batch pgx.Batch
 	for _, s := range r.anomalySources(time.Now()) {
 		query := fmt.Sprintf(`SELECT '%s', count(*) FROM orderfold.%s%s HAVING count(*) > 0`, s.kind, s.table, &s.clause)
 		if s.kind == "" {
 			query = `SELECT kind, count(*) FROM orderfold.order_anomalies GROUP BY kind`
 		}
-		batch.Queue(query, s.clause.Args...).Query(func(rows pgx.Rows) error {
-			var kind domain.AnomalyKind
-			var count int64
-			_, err := pgx.ForEachRow(rows, []any{&kind, &count}, func() error {
-				counts[kind] += count
-				return nil
-			})
-			return err
+		var kind domain.AnomalyKind
+		var count int64
+		rows, _ := r.db.Query(ctx, query, s.clause.QueryArgs()...)
+		_, err := pgx.ForEachRow(rows, []any{&kind, &count}, func() error {
+			counts[kind] += count
+			return nil
 		})
-	}
-	if err := r.db.SendBatch(ctx, &batch).Close(); err != nil {
-		return nil, fmt.Errorf("count anomalies: %w", err)
+		if err != nil {
+			return nil, fmt.Errorf("count anomalies: %w", err)
+		}
 	}
 	return counts, nil
 }

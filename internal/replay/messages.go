@@ -115,7 +115,7 @@ func (r *run) walkIgnored(ctx context.Context) error {
 		clause.And("(m.digest, m.destination, m.routing_key) > (?, ?, ?)", after.digest[:], after.destination, after.routingKey)
 		r.limit(&clause, "m.first_received_at")
 		rows, _ := r.store.Pool().Query(ctx, fmt.Sprintf(`SELECT m.digest, m.destination, m.routing_key, m.first_received_at, b.body
-			FROM orderfold.ignored_messages m JOIN orderfold.bodies b USING (digest)%s ORDER BY 1, 2, 3 LIMIT %d`, &clause, chunkOrders), clause.Args...)
+			FROM orderfold.ignored_messages m JOIN orderfold.bodies b USING (digest)%s ORDER BY 1, 2, 3 LIMIT %d`, &clause, chunkOrders), clause.QueryArgs()...)
 		var c chunk
 		var digest, body []byte
 		var receivedAt time.Time

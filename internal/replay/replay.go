@@ -98,7 +98,7 @@ func (r *run) nextOrders(ctx context.Context, after string) (orderNos []string, 
 		}
 		clause.And("(" + inScope + ")")
 	}
-	rows, _ := r.store.Pool().Query(ctx, fmt.Sprintf(`SELECT stream, version FROM orderfold.streams s%s ORDER BY stream LIMIT %d`, &clause, chunkOrders), clause.Args...)
+	rows, _ := r.store.Pool().Query(ctx, fmt.Sprintf(`SELECT stream, version FROM orderfold.streams s%s ORDER BY stream LIMIT %d`, &clause, chunkOrders), clause.QueryArgs()...)
 	var orderNo string
 	var version int
 	if _, err := pgx.ForEachRow(rows, []any{&orderNo, &version}, func() error {

@@ -77,8 +77,7 @@ func Events(ctx context.Context, pool *pgxpool.Pool, filter Filter, request page
 				return err
 			}
 		}
-		// The best plan depends on the values, so none is kept.
-		rows, _ := tx.Query(ctx, sql, append([]any{pgx.QueryExecModeCacheDescribe}, args...)...)
+		rows, _ := tx.Query(ctx, sql, args...)
 		events, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (e Event, err error) {
 			err = row.Scan(&e.ReceivedAt, &e.Stream, &e.Kind, &e.Version, (*[]byte)(&e.Data))
 			return e, err
@@ -127,7 +126,7 @@ func (f Filter) query(request page.Request) (sql string, args []any, err error) 
 		picks = append(picks, fmt.Sprintf(`(SELECT received_at, stream, kind, version, CASE WHEN octet_length(data) <= 4096 THEN data END AS data
 			FROM (SELECT * FROM orderfold.event_log WHERE %s) e%s%s LIMIT %d)`, scope, &clause, newestFirst, request.Fetch()))
 	}
-	return fmt.Sprintf(`SELECT * FROM (%s) picked%s LIMIT %d`, strings.Join(picks, " UNION ALL "), newestFirst, request.Fetch()), clause.Args, nil
+	return fmt.Sprintf(`SELECT * FROM (%s) picked%s LIMIT %d`, strings.Join(picks, " UNION ALL "), newestFirst, request.Fetch()), clause.QueryArgs(), nil
 }
 
 // stationScopes gives conditions that together select a station's events. Joined with OR, they could use no index.

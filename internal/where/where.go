@@ -1,10 +1,12 @@
-// Package where builds a WHERE clause from the filters that a caller has set, so that each mix of
-// filters gets a plan of its own and values stay parameters.
+// Package where builds a WHERE clause from the filters that a caller has set, so that each query
+// gets a plan of its own and values stay parameters.
 package where
 
 import (
 	"strconv"
 	"strings"
+
+	"github.com/jackc/pgx/v5"
 )
 
 // A Clause is some conditions and their arguments. The zero Clause matches every row.
@@ -18,6 +20,10 @@ func (c *Clause) Arg(value any) string {
 	c.Args = append(c.Args, value)
 	return "$" + strconv.Itoa(len(c.Args))
 }
+
+// QueryArgs is Args for a query that is planned for its values each time. PostgreSQL would soon keep
+// a plan for average values, and that walks a whole table in search of rare ones.
+func (c *Clause) QueryArgs() []any { return append([]any{pgx.QueryExecModeCacheDescribe}, c.Args...) }
 
 // And adds a condition, in which each ? stands for the next value.
 func (c *Clause) And(condition string, values ...any) {
